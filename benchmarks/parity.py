@@ -5,7 +5,8 @@
     python benchmarks/parity.py --tiny               the tests' small cases, without PaddleSpeech
 
 oracle.py makes any release that is missing. Each is imported into a voice folder and loaded from
-there, and an acoustic model's ids go through `Synthesizer` and a vocoder to the samples.
+there, and an acoustic model's ids go through a vocoder to the samples, as in `ttsbook synthesize`.
+Every case is run on Paddle, and again on graphs if it has them.
 """
 
 from __future__ import annotations
@@ -16,6 +17,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
@@ -30,7 +32,7 @@ from ttsbook.corpus.batching import Utterance
 from ttsbook.paddlespeech.importing import Imported, import_voice
 from ttsbook.paddlespeech.recipes import converter
 from ttsbook.paddlespeech.release import find_release
-from ttsbook.paddlespeech.synthesize import Synthesizer, each_rounded, predict_mel
+from ttsbook.paddlespeech.runners import mel_maker, open_graphs, wave_maker
 from ttsbook.training.models import load_model, part_of
 
 TOLERANCE = 1e-4
@@ -40,13 +42,14 @@ TINY = PROJECT / "tests" / "data" / "releases"
 PACKAGES = "paddlespeech==1.5.0 paddlepaddle==2.6.2 'numpy<2' 'setuptools<80'"
 OUR_SETTINGS = ("MKL_DEBUG_CPU_TYPE", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 VARIANTS = ("_speakers", "_vector", "_bilingual")  # as fast as their model, so timed only if named
+PADDLE_ONLY = ("erniesat", "wavernn", "waveflow")
 Arrays = Mapping[str, np.ndarray]
 
 
 def imported(names: list[str], root: Path) -> list[Imported]:
     """These cases' networks, by way of `ttsbook import` and a voice folder."""
     with tempfile.TemporaryDirectory() as scratch:
-        voice = import_voice([root / name for name in names], Path(scratch) / "voice")
+        voice = import_voice([root / name for name in names], Path(scratch) / "v", graphs=False)
         networks = [load_model(voice, part_of(CASES[name].model)) for name in names]
     if hasattr(networks[0].config, "prenet_dropout"):  # which the oracle turns off too
         networks[0].config = replace(networks[0].config, prenet_dropout=0.0)
@@ -87,16 +90,21 @@ def vocoder_outputs(model: str, network: nn.Layer, given: Arrays) -> dict[str, n
     return found
 
 
-def errors(name: str, root: Path) -> dict[str, float]:
+def errors(name: str, root: Path, graphs: bool = False) -> dict[str, float]:
     """The largest difference from PaddleSpeech in each of a case's outputs."""
     case, given = CASES[name], dict(np.load(root / name / "reference.npz"))
     first, *rest = imported([name, case.vocoder] if case.vocoder else [name], root)
     if case.model == "erniesat":
         found = {"mel": refilled(first.network, given)}
     elif case.phones:
-        found = {"mel": predict_mel(first.network, utterance(given))}
+        found = {"mel": mel_maker(first, graphs)(utterance(given), name)}
         if rest:
-            found["samples"] = Synthesizer(first, *rest, seed=0).speak(utterance(given))
+            found["samples"] = wave_maker(rest[0], graphs)(found["mel"])
+    elif graphs and case.model == "style_melgan":  # its noise has another layout
+        noise = converter(case.model).noise(given["noise"], len(given["mel"]), first.network.config)
+        found = {"samples": open_graphs(first).graphs["vocoder"](mel=given["mel"], noise=noise)[0]}
+    elif graphs:
+        found = {"samples": wave_maker(first, graphs)(given["mel"])}
     else:
         with paddle.no_grad():
             found = vocoder_outputs(case.model, first.network, given)
@@ -128,28 +136,37 @@ def oracle(python: Path, arguments: list[Any], tuned: bool) -> list[dict[str, An
     return [json.loads(line) for line in done.stdout.splitlines() if line.startswith('{"case"')]
 
 
-def our_time(name: str, root: Path) -> dict[str, float]:
-    given, network = dict(np.load(root / name / "timed.npz")), imported([name], root)[0].network
+def our_time(name: str, root: Path, graphs: bool) -> dict[str, float]:
+    given, (ours,) = dict(np.load(root / name / "timed.npz")), imported([name], root)
+    network = ours.network
     if not CASES[name].phones:
-        return best_time(partial(network.vocode, given["mel"]))
+        return best_time(partial(wave_maker(ours, graphs), given["mel"]))
     if CASES[name].model == "erniesat":
         return best_time(partial(refilled, network, given))
     if hasattr(network.config, "stop_threshold"):  # both sides decode up to the length cap
         network.config = replace(network.config, stop_threshold=2.0)
-    return best_time(lambda: network.predict(utterance(given), rounding=each_rounded).mel)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", f"{name}: the model did not stop")
+        return best_time(partial(mel_maker(ours, graphs), utterance(given), name))
+
+
+def engines(name: str) -> dict[str, bool]:
+    """The ways in which a case can run. `ttsbook import` gives the last."""
+    return {"Paddle": False} | ({} if CASES[name].model in PADDLE_ONLY else {"graphs": True})
 
 
 def compare_speeds(names: list[str], root: Path, python: Path, clock: str) -> None:
-    plain, tuned = (oracle(python, [root, *names, "--time"], tuned) for tuned in (False, True))
     print(f"{clock} seconds; threads for ours and for theirs with our settings: {THREADS}")
-    print(f"{'':22}{'output':>15}{'ours':>8}{'as installed':>18}{'our settings':>18}")
-    for name, *theirs in zip(names, plain, tuned, strict=True):
-        ours = our_time(name, root)
-        if not 0 <= ours["size"] - theirs[0]["size"] <= 272 * (name == "waveflow"):
-            sys.exit(f"{name}: the outputs differ in length, so the times cannot be compared")
-        size = f"{ours['size']} {'frames' if CASES[name].phones else 'samples'}"
-        ratios = "".join(f"{t[clock]:10.3f} {t[clock] / ours[clock]:6.1f}x" for t in theirs)
-        print(f"{name:22}{size:>15}{ours[clock]:8.3f}{ratios}", flush=True)
+    print(f"{'':30}{'output':>15}{'ours':>8}{'as installed':>18}{'our settings':>18}")
+    for name in names:
+        theirs = [oracle(python, [root, name, "--time"], tuned)[0] for tuned in (False, True)]
+        for engine, graphs in engines(name).items():
+            ours = our_time(name, root, graphs)
+            if not 0 <= ours["size"] - theirs[0]["size"] <= 272 * (name == "waveflow"):
+                sys.exit(f"{name}: the outputs differ in length, so the times cannot be compared")
+            size = f"{ours['size']} {'frames' if CASES[name].phones else 'samples'}"
+            ratios = "".join(f"{t[clock]:10.3f} {t[clock] / ours[clock]:6.1f}x" for t in theirs)
+            print(f"{name:22}{engine:8}{size:>15}{ours[clock]:8.3f}{ratios}", flush=True)
 
 
 def main() -> None:
@@ -177,12 +194,12 @@ def main() -> None:
         return
     failed = []
     for name in names:
-        found = errors(name, root)
-        failed += [] if all(error < TOLERANCE for error in found.values()) else [name]
         through = f" (through {CASES[name].vocoder})" if CASES[name].vocoder else ""
-        print(
-            f"{name:22}", ", ".join(f"{k} {v:.1e}" for k, v in found.items()) + through, flush=True
-        )
+        for engine, graphs in engines(name).items():
+            found = errors(name, root, graphs)
+            failed += [] if all(error < TOLERANCE for error in found.values()) else [name]
+            listed = ", ".join(f"{key} {error:.1e}" for key, error in found.items())
+            print(f"{name:22}{engine:8}{listed}{through}", flush=True)
     sys.exit(f"Over {TOLERANCE:g}: {', '.join(failed)}" if failed else 0)
 
 

@@ -31,9 +31,10 @@ class Blocks(nn.Layer):
         x = self.legacy(self.conformer(x, mask)[0], mask, table)[0]
         return (self.postnet(self.decoder(x, x, mask)[0], mask),)
 
-    def advance(self, x, memory, past):
-        x = self.positions(x, paddle.shape(past)[1].astype("float32"))
-        return self.decoder.step(x, self.decoder.remember(memory), past)
+    def advance(self, x, memory, *past):
+        x = self.positions(x, paddle.shape(past[0])[2].astype("float32"))
+        state, weights, past = self.decoder.step(x, self.decoder.remember(memory), list(past))
+        return state, weights, *past
 
 
 @pytest.fixture
@@ -69,10 +70,9 @@ def test_padding_changes_nothing_in_training(blocks):
 def test_steps_equal_one_pass(blocks):
     x, memory = paddle.to_tensor(noise(2, 5, 8)), paddle.to_tensor(noise(2, 3, 8))
     states, attention = blocks.decoder(blocks.positions(x), memory)
-    past = paddle.zeros([2, 0, blocks.decoder.cache_channels])
+    past = blocks.decoder.no_past(2)
     for n in range(5):
-        state, weights, row = blocks.advance(x[:, n : n + 1], memory, past)
-        past = paddle.concat([past, row], axis=1)
+        state, weights, *past = blocks.advance(x[:, n : n + 1], memory, *past)
         np.testing.assert_allclose(state[:, 0], states[:, n], atol=1e-5)
         np.testing.assert_allclose(weights, paddle.stack(attention, 1)[:, :, :, n], atol=1e-5)
 
@@ -94,10 +94,11 @@ def test_quick_forms_have_paddles_values_and_gradients():
 def test_graphs_run_at_any_length(blocks, tmp_path):
     whole = [{"x": noise(1, n, 8)} for n in (5, 1, 23)]
     steps = [
-        {"x": noise(1, 1, 8), "memory": noise(1, n + 1, 8), "past": noise(1, n, 32)}
+        {"x": noise(1, 1, 8), "memory": noise(1, n + 1, 8)}
+        | {f"past{k}": k + noise(1, 2, n, 4) for k in range(4)}
         for n in (3, 9, 0)
     ]
-    for method, examples, outputs in (("whole", whole, "y"), ("advance", steps, "ywr")):
+    for method, examples, outputs in (("whole", whole, "y"), ("advance", steps, "ywabcd")):
         stage = Stage(Method(blocks, method), list(examples[0]), list(outputs))
         path = tmp_path / f"{method}.onnx"
         path.write_bytes(trace(stage, examples[:2]).SerializeToString())

@@ -14,12 +14,13 @@ import pytest
 import soundfile
 
 import ttsbook
+from ttsbook.book import checkpoint
 from ttsbook.cli.main import main
 from ttsbook.engines.lite import VARIABLE
 from ttsbook.engines.openvino import has_bf16
 from ttsbook.export.voice import export_voice
 from ttsbook.paddlespeech.importing import import_voice
-from ttsbook.voice.folder import read_manifest, voice_folder
+from ttsbook.voice.folder import TILED_VOCODER, read_manifest, voice_folder
 from ttsbook.voice.sentence_files import read_sentence_file
 from ttsbook.voice.voice import SkippedTextWarning
 
@@ -45,7 +46,7 @@ def imported(tmp_path_factory):
 
     def voice(*names):
         if not (folder := root / "+".join(names)).exists():
-            import_voice([DATA / "releases" / name for name in names], folder)
+            import_voice([DATA / "releases" / name for name in names], folder, graphs=False)
         return folder
 
     return voice
@@ -124,9 +125,33 @@ def test_a_stored_format_1_voice_opens_whole():
     np.testing.assert_allclose(in_paddle.mel, speech.mel, atol=1e-3)
 
 
-def test_parts_of_different_folders_pair_only_if_their_mels_agree(imported):
-    from ttsbook.book import checkpoint
+@pytest.mark.parametrize("engine", [None, "paddle"])
+def test_a_stored_format_2_voice_opens_whole(engine):
+    """A TransformerTTS exported by 0.2.0, whose step kept its cache in one array."""
+    speech = ttsbook.load_voice(DATA / "voice_format_2", engine=engine).speak("Hi.", seed=1)
+    np.testing.assert_allclose(speech.mel, np.load(DATA / "voice_format_2.npy"), atol=1e-3)
+    assert speech.audio.any()
 
+
+@pytest.mark.parametrize("name", ["hifigan", "mb_melgan", "pwgan"])
+def test_a_tiled_vocoder_gives_paddles_samples(tmp_path, name):
+    export_voice(checkpoint(name), tmp_path / "out")
+    vocoder, plain = (
+        ttsbook.load_voice(tmp_path / "out", engine=engine).vocoder for engine in (None, "paddle")
+    )
+    assert vocoder.part.graphs["vocoder"].path.name == TILED_VOCODER
+    mel = ttsbook.load_voice("en").speak(LONG).mel
+    assert len(list(vocoder.blocks(mel))) > 1
+    for frames in (1, 2, 37, len(mel)):
+        found, wanted = (way.waveform(mel[-frames:], seed=1) for way in (vocoder, plain))
+        np.testing.assert_allclose(found, wanted, atol=2e-5)
+    assert wanted.std() > 0.01
+    (tmp_path / "out" / TILED_VOCODER).write_bytes(b"")
+    with pytest.raises(ValueError, match=f"{TILED_VOCODER}.*checksum"):
+        ttsbook.load_voice(tmp_path / "out")
+
+
+def test_parts_of_different_folders_pair_only_if_their_mels_agree(imported):
     assert ttsbook.load_voice(checkpoint("fastspeech2"), vocoder="en").speak("Hi.").audio.any()
     assert ttsbook.load_voice("en", vocoder=checkpoint("hifigan")).speak("Hi.").audio.any()
     with pytest.raises(ValueError, match=r"does not fit.*sample_rate"):

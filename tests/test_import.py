@@ -69,10 +69,14 @@ def test_an_imported_voice_speaks_and_knows_its_speakers():
     assert load_model(voice, "acoustic").pitch_std.item() == pytest.approx(0.3)
     first, second = (ttsbook.load_voice(voice).speak("Hello.", speaker=s) for s in ("p225", "p226"))
     assert not np.array_equal(first.audio, second.audio)
+    assert {entry["format"] for entry in manifest["graphs"].values()} == {"onnx"}
+    on_paddle = ttsbook.load_voice(voice, engine="paddle").speak("Hello.", speaker="p225")
+    np.testing.assert_allclose(first.audio, on_paddle.audio, atol=1e-4)
 
 
 def test_pitch_cannot_be_moved_without_its_statistics():
-    assert not load_model(import_voice([RELEASES / "fastspeech2"], "v"), "acoustic").can_shift_pitch
+    voice = import_voice([RELEASES / "fastspeech2"], "v", graphs=False)
+    assert not load_model(voice, "acoustic").can_shift_pitch
 
 
 @pytest.mark.parametrize(
@@ -163,10 +167,13 @@ def test_wrong_combinations_are_refused(capfd):
 
 
 def test_nothing_is_overwritten_unasked():
-    before = checksums(import_voice([RELEASES / "hifigan"], "voice"))
+    before = checksums(import_voice([RELEASES / "hifigan"], "voice", graphs=False))
     with pytest.raises(ValueError, match="already here"):
         import_voice([RELEASES / "pwgan"], "voice")
-    assert checksums(import_voice([RELEASES / "pwgan"], "voice", overwrite=True)) != before
+    assert (
+        checksums(import_voice([RELEASES / "pwgan"], "voice", overwrite=True, graphs=False))
+        != before
+    )
     Path("voice/notes.txt").touch()
     with pytest.raises(ValueError, match="other than a voice"):
         import_voice([RELEASES / "pwgan"], "voice", overwrite=True)
@@ -191,7 +198,10 @@ def test_a_zip_gives_the_same_voice_as_its_folder(folder):
     Path("a.zip").write_bytes(zipped("pwgan", folder))
     with zipfile.ZipFile("a.zip", "a") as archive:
         archive.writestr("__MACOSX/release/._pwg_default.yaml", "litter")
-    voices = import_voice(["a.zip"], "a"), import_voice([RELEASES / "pwgan"], "b")
+    voices = [
+        import_voice([given], name, graphs=False)
+        for given, name in [("a.zip", "a"), (RELEASES / "pwgan", "b")]
+    ]
     assert checksums(voices[0]) == checksums(voices[1])
 
 
@@ -243,12 +253,12 @@ def server(monkeypatch):
 
 
 def test_a_name_is_downloaded_once_and_again_if_damaged(server, capfd):
-    assert main(["import", NAME, "-o", "a"]) == 0
+    assert main(["import", NAME, "-o", "a", "--no-graphs"]) == 0
     assert "100%" in capfd.readouterr().err
-    assert main(["import", NAME, "-o", "b"]) == 0
+    assert main(["import", NAME, "-o", "b", "--no-graphs"]) == 0
     assert server.asked == [f"/hifigan/{NAME}.zip"]
     (downloads.cache_folder() / f"{NAME}.zip").write_bytes(server.body[:-1])
-    assert checksums(import_voice([NAME], "c")) == checksums("a")
+    assert checksums(import_voice([NAME], "c", graphs=False)) == checksums("a")
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from pathlib import Path
 PACKAGE = Path(__file__).parents[1] / "ttsbook"
 # From the bottom up. A module that is named stands apart from the rest of its folder.
 LAYERS = [
-    "files threads backend",
+    "files threads session backend",
     "audio",
     "text",
     "corpus.readers corpus.tables",
@@ -18,7 +18,7 @@ LAYERS = [
     "voice.folder training.snapshots",  # files on disk
     "training.models engines",  # the registry, and what runs a graph
     "acoustic.sketch acoustic.puzzle_batches acoustic.ernie_sat",  # they consult a shipped voice
-    "export.stages export.onnx",
+    "export.stages export.winograd export.onnx",
     "training.saving",
     "voice",
     "__init__ evaluation editing export",

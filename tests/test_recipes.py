@@ -118,7 +118,10 @@ def test_a_recipe_trains_the_released_network_on_its_own_dump(case):
     before = contents(dump)
     voice = train(dump, "voice", config=short_recipe(case))
     assert contents(dump) == before
-    manifest, released = read_manifest(voice), read_manifest(import_voice([RELEASES / case], "r"))
+    manifest, released = (
+        read_manifest(voice),
+        read_manifest(import_voice([RELEASES / case], "r", graphs=False)),
+    )
     (part,) = released.keys() & {"acoustic", "vocoder"}
     assert steps_of(voice, part) == 2
     for key in ("mel", "phones", "spelling", "tones"):
@@ -183,7 +186,7 @@ def test_damage_is_found_before_training():
 
 def test_an_imported_voice_is_fine_tuned_on_our_corpus_and_teaches_its_vocoder():
     cases = "fastspeech2_speakers", "mb_melgan"
-    imported = import_voice([RELEASES / case for case in cases], "imported")
+    imported = import_voice([RELEASES / case for case in cases], "imported", graphs=False)
     corpus = PROJECT / "data_samples" / "arctic"
     dump = prepare(corpus, "ours", mel=recipe_of(cases[0])[1])
     for part in ("acoustic", "vocoder"):

@@ -9,6 +9,7 @@ import soundfile
 
 import ttsbook
 from ttsbook.cli.main import main
+from ttsbook.paddlespeech import runners
 from ttsbook.paddlespeech.release import find_release
 
 PROJECT = Path(__file__).parents[1]
@@ -75,6 +76,21 @@ def test_metadata_gives_paddlespeechs_samples(acoustic, vocoder):
     named = f"--am={acoustic.partition('_')[0]}_csmsc", "--ngpu=0"
     samples = run(*pair(acoustic, vocoder), *METADATA, *named)
     assert np.abs(samples - given["samples"].clip(-1, 1)).max() < 1e-4
+
+
+@pytest.mark.parametrize("acoustic, vocoder", [("tacotron2", "pwgan"), ("speedyspeech", "wavernn")])
+def test_many_rows_go_through_graphs_and_sound_the_same(monkeypatch, acoustic, vocoder):
+    opened, open_graphs = [], runners.open_graphs
+    monkeypatch.setattr(runners, "open_graphs", lambda m: opened.append(m.model) or open_graphs(m))
+    given = reference(acoustic)
+    row = {"phones": given["phones"][:2], "tones": given.get("tones", np.zeros(2, int))[:2]}
+    write_rows(row)
+    alone = run(*pair(acoustic, vocoder), *METADATA, "--seed=2")
+    assert opened == [] and alone.std() > 0.01
+    write_rows(*(row | {"utt_id": str(n)} for n in range(runners.MANY_CLIPS)))
+    among_many = run(*pair(acoustic, vocoder), *METADATA, "--seed=2", name="3")
+    assert opened == [name for name in (acoustic, vocoder) if name != "speedyspeech"]
+    assert np.abs(among_many - alone).max() < 1e-4
 
 
 def test_a_vocoder_alone_reads_standardised_features(capfd):

@@ -85,12 +85,10 @@ class TransformerTTS(Autoregressive):
         return self.decoder(self.step_positions(self.from_prenet(heard)), states, mask)
 
     def start(self, states: Tensor) -> tuple[list[Tensor], list[Tensor]]:
-        return [self.decoder.remember(states)], [paddle.zeros([1, 0, self.decoder.cache_channels])]
+        return self.decoder.remember(states), self.decoder.no_past()
 
     def advance(
         self, heard: Tensor, memory: list[Tensor], state: list[Tensor]
     ) -> tuple[Tensor, Tensor, list[Tensor]]:
-        past = state[0]  # (1, steps so far, cache_channels)
-        x = self.step_positions(self.from_prenet(heard), paddle.shape(past)[1].astype("float32"))
-        hidden, attention, row = self.decoder.step(x, memory[0], past)
-        return hidden, attention, [paddle.concat([past, row], axis=1)]
+        done = paddle.shape(state[0])[2].astype("float32")  # the steps in the cache
+        return self.decoder.step(self.step_positions(self.from_prenet(heard), done), memory, state)

@@ -27,7 +27,8 @@ def import_(options: Options) -> None:
     _need(options, "output")
     from ttsbook.paddlespeech.importing import import_voice
 
-    print(f"Wrote {import_voice(options.releases, options.output, options.overwrite)}.")
+    voice = import_voice(options.releases, options.output, options.overwrite, not options.no_graphs)
+    print(f"Wrote {voice}.")
 
 
 # %% ../../nbs/9_appendix/16_paddlespeech_commands.ipynb #534027f3
@@ -182,5 +183,6 @@ def add_commands(new_command: NewCommand) -> None:
     add("releases", nargs="*", metavar="RELEASE", help="a folder, a zip, or a name to download")
     add("-o", "--output", metavar="VOICE", help="the folder to write")
     add("--overwrite", action="store_true", help="replace a voice that is already there")
+    add("--no-graphs", action="store_true", help="be quick, and leave the voice to run on Paddle")
     add("--list", action="store_true", help="print the names that can be downloaded")
     _add_synthesize_flags(new_command(synthesize))

@@ -12,6 +12,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from ..session import open_session
 from ..voice.folder import damaged
 
 Arrays = Mapping[str, NDArray[Any]]
@@ -38,19 +39,9 @@ class OnnxGraph(Graph):
     """An ONNX file in ONNX Runtime."""
 
     def __init__(self, path: Path, threads: int = 1) -> None:
-        import onnxruntime
-
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
-        options.add_session_config_entry("session.force_spinning_stop", "1")
-        options.add_session_config_entry("session.x64quantprecision", "1")  # int8 on older x86
-        options.enable_mem_pattern = False  # it would keep a plan for every length it meets
-        options.log_severity_level = 4  # failures are raised; printing them too is noise
         self.path = path
         try:
-            self.session = onnxruntime.InferenceSession(
-                path, options, ["CPUExecutionProvider"], enable_fallback=False
-            )
+            self.session = open_session(path, threads)
         except Exception as error:  # ONNX Runtime's errors share no narrower class
             raise damaged(path, "ONNX Runtime cannot load this graph") from error
         self.inputs = [entry.name for entry in self.session.get_inputs()]

@@ -16,6 +16,7 @@ __all__ = [
     "share_weights",
     "trace",
     "write_onnx",
+    "write_tiled",
 ]
 
 # %% ../../nbs/8_shipping/01_onnx.ipynb #4b48ded9
@@ -38,7 +39,9 @@ from ..backend import Tensor, nn, paddle
 from ..engines.graph import Arrays, Graph, OnnxGraph
 from ..engines.quiet import quiet
 from ..training.snapshots import read_tensors
+from ..voice.folder import TILED_VOCODER
 from .stages import Stage, example_inputs, stages_of, traits_of
+from .winograd import tile_convolutions
 
 
 # %% ../../nbs/8_shipping/01_onnx.ipynb #e2a4c1b9
@@ -199,7 +202,21 @@ def check_graph(graph: Graph, stage: Stage, examples: Sequence[Arrays]) -> None:
 
 
 # %% ../../nbs/8_shipping/01_onnx.ipynb #3dd0f1b5
-def write_onnx(stages: dict[str, Stage], weights: Path) -> None:
+def write_tiled(stage: Stage, examples: Sequence[Arrays], plain: Path) -> None:
+    """Write and check a quicker twin of a vocoder's graph, if it has convolutions that gain."""
+    model = onnx.load(plain, load_external_data=False)
+    if all(node.op_type != "Conv" for node in model.graph.node):
+        return
+    graph = folded(plain).graph
+    sizes = {tensor.name: tensor.dims for tensor in graph.initializer}
+    convs = [node for node in graph.node if node.op_type == "Conv" and node.input[1] in sizes]
+    if tile_convolutions(model, {node.name: sizes[node.input[1]] for node in convs}):
+        prune(model.graph)
+        plain.with_name(TILED_VOCODER).write_bytes(model.SerializeToString())
+        check_graph(OnnxGraph(plain.with_name(TILED_VOCODER)), stage, examples)
+
+
+def write_onnx(stages: dict[str, Stage], weights: Path, tiled: bool = True) -> None:
     """Write and check a graph for each stage, beside the file that holds their weights."""
     for name, examples in examples_of(stages).items():
         path = weights.with_name(f"{name}.onnx")
@@ -207,6 +224,8 @@ def write_onnx(stages: dict[str, Stage], weights: Path) -> None:
         share_weights(model, weights)
         path.write_bytes(model.SerializeToString())
         check_graph(OnnxGraph(path), stages[name], examples)
+        if tiled and name == "vocoder":
+            write_tiled(stages[name], examples, path)
 
 
 def export_graphs(
@@ -225,8 +244,8 @@ def export_graphs(
             write_onnx(stages, folder / f"{part}.safetensors")
             entries[part] = {"format": "onnx", "precision": "fp32", **traits_of(model, stages)}
         except Exception as error:  # the tracer and the converter raise every kind
-            for name in stages:
-                (folder / f"{name}.onnx").unlink(missing_ok=True)
+            for path in (path for name in stages for path in folder.glob(f"{name}*.onnx")):
+                path.unlink()
             warnings.warn(f"The {part} part will run on Paddle: {last_line(error)}", stacklevel=2)
     return entries
 

@@ -71,10 +71,10 @@ def _reduce(folder: Path, name: str, stage: Stage, precision: str, inputs: list[
 
 
 # %% ../../nbs/9_appendix/59_export_voice.ipynb #93641d98
-def _write_part(folder: Path, part: str, stages: dict[str, Stage], kind: str) -> None:
+def _write_part(folder: Path, part: str, stages: dict[str, Stage], kind: str, tiled: bool) -> None:
     """Write and check one part's fp32 graphs. Its weights are in `folder`."""
     if kind != "static":
-        write_onnx(stages, folder / f"{part}.safetensors")
+        write_onnx(stages, folder / f"{part}.safetensors", tiled)
     if kind == "onnx":
         return
     for name, examples in examples_of(stages).items():
@@ -166,7 +166,7 @@ def export_voice(
                 continue
             entry = {"format": format, "precision": precision, **traits_of(models[part], stages)}
             try:
-                _write_part(folder, part, stages, format)
+                _write_part(folder, part, stages, format, format == "onnx" and precision != "int8")
                 for name in reduced_stages(stages, precision):
                     decibels = _reduce(folder, name, stages[name], precision, inputs[name])
                     entry.setdefault("signal_to_error_db", {})[name] = decibels

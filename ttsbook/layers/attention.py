@@ -69,10 +69,13 @@ class Attention(nn.Layer):
         """(batch, time, channels) to (batch, heads, time, width)."""
         return x.reshape([0, 0, self.heads, self.width]).transpose([0, 2, 1, 3])
 
+    def offer(self, memory: Tensor) -> list[Tensor]:
+        """A memory's keys and values, each (batch, heads, time, width)."""
+        return [self.split(self.key(memory)), self.split(self.value(memory))]
+
     def compare(self, queries: Tensor, keys: Tensor) -> Tensor:
-        """Each head's scores (batch, heads, queries, keys), from two (batch, time, channels)."""
-        scaled = self.split(queries / math.sqrt(self.width))
-        return paddle.matmul(scaled, self.split(keys), transpose_y=True)
+        """Each head's scores (batch, heads, queries, keys). The keys are already `split`."""
+        return paddle.matmul(self.split(queries / math.sqrt(self.width)), keys, transpose_y=True)
 
     def blend(self, scores: Tensor, values: Tensor, bias: Tensor | None) -> tuple[Tensor, Tensor]:
         """The answers (batch, queries, channels), and the weights that made them."""
@@ -80,7 +83,7 @@ class Attention(nn.Layer):
             # Left to itself, Paddle broadcasts one number at a time.
             scores = scores + (bias.expand_as(scores) if paddle.in_dynamic_mode() else bias)
         weights = softmax(scores)
-        answers = (weights @ self.split(values)).transpose([0, 2, 1, 3]).flatten(2)
+        answers = (weights @ values).transpose([0, 2, 1, 3]).flatten(2)
         return self.output(answers), weights
 
     def read(
@@ -93,7 +96,8 @@ class Attention(nn.Layer):
         self, x: Tensor, memory: Tensor, bias: Tensor | None = None
     ) -> tuple[Tensor, Tensor]:
         """Answers shaped like `x`, and weights (batch, heads, steps of x, steps of memory)."""
-        return self.read(x, self.key(memory), self.value(memory), bias)
+        keys, values = self.offer(memory)
+        return self.read(x, keys, values, bias)
 
 
 # %% ../../nbs/5_acoustic/01_attention.ipynb #671fb4f6
@@ -150,13 +154,13 @@ class RelativeAttention(nn.Layer):
         self.offset_bias = self.create_parameter([channels], is_bias=True)
 
     def _by_offset(self, queries: Tensor, table: Tensor, mask: Tensor | None) -> Tensor:
-        scores = skew(self.attention.compare(queries, table))
+        scores = skew(self.attention.compare(queries, self.attention.split(table)))
         if not self.legacy or mask is None:
             return scores
         # The legacy skew counts earlier keys from the table's end, which padding would move.
         spare = (1.0 - mask).sum(axis=1).astype("int64")  # (batch, 1)
         rows = (paddle.arange(mask.shape[1]) - spare).clip(min=0)
-        moved = take_rows(table + paddle.zeros_like(queries), rows)
+        moved = self.attention.split(take_rows(table + paddle.zeros_like(queries), rows))
         return skew(self.attention.compare(queries, moved)).tril() + scores.triu(1)
 
     def forward(
@@ -164,6 +168,7 @@ class RelativeAttention(nn.Layer):
     ) -> tuple[Tensor, Tensor]:
         """Answers shaped like `x`, and weights (batch, heads, time, time)."""
         queries = self.attention.query(x)
-        scores = self.attention.compare(queries + self.content_bias, self.attention.key(x))
+        keys, values = self.attention.offer(x)
+        scores = self.attention.compare(queries + self.content_bias, keys)
         scores = scores + self._by_offset(queries + self.offset_bias, self.offset(table), mask)
-        return self.attention.blend(scores, self.attention.value(x), padding_bias(mask))
+        return self.attention.blend(scores, values, padding_bias(mask))

@@ -113,47 +113,52 @@ class DecoderBlock(nn.Layer):
     def forward(
         self, x: Tensor, source: list[Tensor], bias: Tensor | None, past: list[Tensor] | None
     ) -> tuple[Tensor, Tensor, list[Tensor]]:
-        """New states, the weights on the source, and the keys and values of `x`.
+        """New states, the weights on the source, and the keys and values of all steps so far.
 
         `source` and `past` are each [keys, values], and `bias` hides the source's padding.
         With a `past`, `x` is the one step that follows it.
         """
         normal = self.attention_norm(x)
-        new = [self.attention.key(normal), self.attention.value(normal)]
-        if past is None:
-            answers, _ = self.attention.read(normal, new[0], new[1], causal_bias(x))
-        else:
-            keys = paddle.concat([past[0], new[0]], axis=1)
-            values = paddle.concat([past[1], new[1]], axis=1)
-            answers, _ = self.attention.read(normal, keys, values)
+        keys, values = self.attention.offer(normal)
+        if past is not None:
+            keys = paddle.concat([past[0], keys], axis=2)
+            values = paddle.concat([past[1], values], axis=2)
+        hidden = causal_bias(x) if past is None else None
+        answers, _ = self.attention.read(normal, keys, values, hidden)
         x = x + self.dropout(answers)
         answers, weights = self.source_attention.read(
             self.source_norm(x), source[0], source[1], bias
         )
         x = x + self.dropout(answers)
-        return x + self.dropout(self.feed_forward(self.feed_forward_norm(x))), weights, new
+        x = x + self.dropout(self.feed_forward(self.feed_forward_norm(x)))
+        return x, weights, [keys, values]
 
 
 # %% ../../nbs/5_acoustic/02_transformer.ipynb #b46b24a7
 class TransformerDecoder(nn.Layer):
-    """A stack of decoder blocks. A cache is every layer's keys and values, side by side."""
+    """A stack of decoder blocks. A cache is a list: each layer's keys, then its values."""
 
     def __init__(
         self, channels: int, heads: int, hidden: int, layers: int, dropout: float = 0.0
     ) -> None:
         super().__init__()
-        self.layers, self.cache_channels = layers, 2 * layers * channels
+        self.heads, self.width = heads, channels // heads
         self.blocks = nn.LayerList(
             [DecoderBlock(channels, heads, hidden, dropout) for _ in range(layers)]
         )
         self.norm = LayerNorm(channels)
 
-    def _project(self, memory: Tensor) -> list[Tensor]:
-        parts = []
+    def remember(self, memory: Tensor) -> list[Tensor]:
+        """The cache of a memory: tensors of (batch, heads, memory, width)."""
+        cache = []
         for block in self.blocks:
-            parts.append(block.source_attention.key(memory))
-            parts.append(block.source_attention.value(memory))
-        return parts
+            cache.extend(block.source_attention.offer(memory))
+        return cache
+
+    def no_past(self, batch: int = 1) -> list[Tensor]:
+        """The cache before the first step."""
+        shape = [batch, self.heads, 0, self.width]
+        return [paddle.zeros(shape) for _ in range(2 * len(self.blocks))]
 
     def forward(
         self, x: Tensor, memory: Tensor, memory_mask: Tensor | None = None
@@ -162,28 +167,23 @@ class TransformerDecoder(nn.Layer):
 
         `x` needs no mask, since its padding comes last and no step reads a later one.
         """
-        source, bias, attention = self._project(memory), padding_bias(memory_mask), []
+        source, bias, attention = self.remember(memory), padding_bias(memory_mask), []
         for index, block in enumerate(self.blocks):
             x, weights, _ = block(x, source[2 * index : 2 * index + 2], bias, None)
             attention.append(weights)
         return self.norm(x), attention
 
-    def remember(self, memory: Tensor) -> Tensor:
-        """The cache of a memory, for `step`: (batch, memory, cache_channels)."""
-        return paddle.concat(self._project(memory), axis=-1)
-
-    def step(self, x: Tensor, source: Tensor, past: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def step(
+        self, x: Tensor, source: list[Tensor], past: list[Tensor]
+    ) -> tuple[Tensor, Tensor, list[Tensor]]:
         """One step (batch, 1, channels), given the caches of the memory and of all earlier steps.
 
-        `past` is (batch, steps so far, cache_channels), empty at first. Returns the state,
-        the weights (batch, layers, heads, memory), and the row to append to `past`.
+        Returns the state, the weights (batch, layers, heads, memory), and the next step's `past`.
         """
-        sources = source.split(2 * self.layers, axis=-1)
-        pasts = past.split(2 * self.layers, axis=-1)
-        attention, row = [], []
+        attention, cache = [], []
         for index, block in enumerate(self.blocks):
             first = 2 * index
-            x, weights, new = block(x, sources[first : first + 2], None, pasts[first : first + 2])
-            attention.append(weights.squeeze(2))
-            row.extend(new)
-        return self.norm(x), paddle.stack(attention, axis=1), paddle.concat(row, axis=-1)
+            x, weights, seen = block(x, source[first : first + 2], None, past[first : first + 2])
+            attention.append(weights)
+            cache.extend(seen)
+        return self.norm(x), paddle.stack(attention, axis=1).squeeze(3), cache

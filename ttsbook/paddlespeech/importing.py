@@ -116,7 +116,7 @@ def require_pair(acoustic: Imported, vocoder: Imported) -> None:
         ) from error
 
 
-def save_imported(folder: StrPath, parts: dict[str, Imported]) -> Path:
+def save_imported(folder: StrPath, parts: dict[str, Imported], graphs: bool = True) -> Path:
     """Write an "acoustic" model, a "vocoder" or both as a voice, with exact weights."""
     about = {"language": "en", "phones": [], "heard": [], "speakers": []}
     symbols = parts["acoustic"].symbols if "acoustic" in parts else {}
@@ -134,7 +134,7 @@ def save_imported(folder: StrPath, parts: dict[str, Imported]) -> Path:
         card=card,
         extra={key: value for key, value in symbols.items() if key not in about},
         dtype="float32",
-        graphs=False,
+        graphs=graphs,
     )
 
 
@@ -162,10 +162,13 @@ def _open_zip(path: Path) -> Imported:
             raise ValueError(str(error).replace(str(folder), str(path))) from error
 
 
-def import_voice(releases: Sequence[StrPath], output: StrPath, overwrite: bool = False) -> Path:
+def import_voice(
+    releases: Sequence[StrPath], output: StrPath, overwrite: bool = False, graphs: bool = True
+) -> Path:
     """Make a voice of an acoustic model, a vocoder or one of each, and return its folder.
 
     A release is a folder, a zip, or a name in `downloads.RELEASES`, which is then downloaded.
+    Without `graphs` this is quicker, and the voice is slower and needs Paddle.
     """
     if not 1 <= len(releases) <= 2:
         raise ValueError("Give one or two releases: an acoustic model, a vocoder, or one of each")
@@ -189,4 +192,4 @@ def import_voice(releases: Sequence[StrPath], output: StrPath, overwrite: bool =
             )
     if len(parts) == 2:
         require_pair(parts["acoustic"], parts["vocoder"])
-    return save_imported(output, parts)
+    return save_imported(output, parts, graphs)

@@ -26,6 +26,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
+import onnx
 from numpy.typing import NDArray
 from scipy.special import expit, ndtr
 
@@ -36,6 +37,7 @@ from ..backend import Tensor, functional, nn, paddle
 from ..corpus.batching import CropBatch
 from ..layers.convolution import Conv, MaskedBatchNorm
 from ..layers.waveform import RepeatAndSmooth
+from ..session import open_session
 from .base import WaveVocoder
 from .linear_prediction import Doubles, LinearPrediction, dither
 
@@ -161,12 +163,17 @@ class SampleNetwork(nn.Layer):
 
 # %% ../../nbs/6_vocoders/10_wavernn.ipynb #93785cae
 def _multiplier(matrix: Array, rows: int) -> Callable[[Array], Array]:
-    """`x @ matrix`. NumPy is quicker to call; Paddle is quicker at a few rows by a large matrix."""
+    """`x @ matrix`, for an `x` of so many rows. A large matrix is packed once, by ONNX Runtime."""
     matrix = np.ascontiguousarray(matrix)
     if rows == 1 or matrix.size < 100_000:
         return lambda x: x @ matrix
-    tensor = paddle.to_tensor(matrix)
-    return lambda x: paddle.matmul(paddle.to_tensor(x), tensor).numpy()
+    model = onnx.parser.parse_model(
+        '<ir_version: 8, opset_import: ["": 17]> '
+        "product (float[R, K] x) => (float[R, N] y) { y = MatMul(x, matrix) }"
+    )
+    model.graph.initializer.append(onnx.numpy_helper.from_array(matrix, "matrix"))
+    session = open_session(model.SerializeToString())
+    return lambda x: session.run(None, {"x": x})[0]
 
 
 def _gru_step(state: Array, from_input: Array, from_state: Array) -> Array:

@@ -9,6 +9,7 @@ __all__ = [
     "FIRST_FRAMES",
     "GROWTH",
     "LIMITER_FRAMES",
+    "TILED_FRAMES",
     "WHOLE_FRAMES",
     "BlockVocoder",
     "block_edges",
@@ -35,14 +36,15 @@ from .folder import damaged
 
 # %% ../../nbs/8_shipping/06_streaming.ipynb #f1a9cc8f
 FIRST_FRAMES, GROWTH, BLOCK_FRAMES = 48, 4, 768
+TILED_FRAMES = 256  # a tiled graph's larger arrays fall out of the processor's cache sooner
 
 
-def block_edges(frames: int, first: int = BLOCK_FRAMES) -> list[int]:
+def block_edges(frames: int, first: int = BLOCK_FRAMES, most: int = BLOCK_FRAMES) -> list[int]:
     """Frame numbers from 0 to the end, in steps that grow from `first`. None leaves a sliver."""
-    edges, size = [0], first
+    edges, size = [0], min(first, most)
     while frames - edges[-1] > size + size // 4:
         edges.append(edges[-1] + size)
-        size = min(size * GROWTH, BLOCK_FRAMES)
+        size = min(size * GROWTH, most)
     return [*edges, frames]
 
 
@@ -105,7 +107,8 @@ class BlockVocoder:
         if self.context is None:
             edges, margin = quiet_edges(mel, WHOLE_FRAMES), 16
         else:
-            edges, margin = block_edges(len(mel), first), self.context
+            most = TILED_FRAMES if self.part.traits.get("tiled") else BLOCK_FRAMES
+            edges, margin = block_edges(len(mel), first, most), self.context
         for start, end in pairwise(edges):
             seen = max(start - margin, 0)
             block = make(seen, min(end + margin, len(mel)))[

@@ -21,10 +21,19 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from ttsbook.voice.folder import (
+    MANIFEST,
+    TILED_VOCODER,
+    check_files,
+    damaged,
+    files_of,
+    graphs_of,
+    mel_of,
+)
+
 from ..audio.mel import MelConfig
 from ..engines.graph import Graph, OnnxGraph
 from ..engines.halves import Halved
-from .folder import MANIFEST, check_files, damaged, graphs_of, mel_of
 
 # %% ../../nbs/9_appendix/52_engine.ipynb #5db116b5
 ENGINES = {"onnx": "onnx", "openvino": "onnx", "static": "static", "lite": "lite", "paddle": None}
@@ -145,6 +154,9 @@ def open_part(folder: Path, manifest: dict[str, Any], part: str, runtime: Runtim
         engine,
     )
     if engine != "paddle":
+        if engine == "onnx" and TILED_VOCODER in files_of(manifest, part):
+            tiled = OnnxGraph(folder / TILED_VOCODER, runtime.threads)
+            return Part(*about, traits | {"tiled": True}, {"vocoder": tiled})
         graphs = {
             stage: open_graph(folder, stage, engine, runtime.threads, precision == "bf16")
             for stage in traits["stages"]

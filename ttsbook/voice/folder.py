@@ -10,6 +10,7 @@ __all__ = [
     "SPELLINGS",
     "STAGES",
     "SUFFIXES",
+    "TILED_VOCODER",
     "VOICE_FILES",
     "WEIGHTS",
     "check_files",
@@ -41,9 +42,9 @@ WEIGHTS = ("acoustic.safetensors", "vocoder.safetensors")
 PARTS = ("acoustic", "vocoder")
 STAGES = ("encoder", "decoder", "begin", "step", "finish", "vocoder")  # each can be a graph
 SUFFIXES = {"onnx": (".onnx",), "static": (".json", ".pdiparams"), "lite": (".nb",)}
-VOICE_FILES = frozenset(
-    [MANIFEST, *WEIGHTS, *(s + end for s in STAGES for ends in SUFFIXES.values() for end in ends)]
-)
+TILED_VOCODER = "vocoder_tiled.onnx"  # a quicker twin of vocoder.onnx, if `checksums` lists it
+_GRAPHS = [stage + end for stage in STAGES for ends in SUFFIXES.values() for end in ends]
+VOICE_FILES = frozenset([MANIFEST, *WEIGHTS, *_GRAPHS, TILED_VOCODER])
 SPELLINGS = ("tones_apart", "tones_joined", "marks")  # of voices that PaddleSpeech trained
 
 
@@ -196,6 +197,8 @@ def files_of(manifest: dict[str, Any], part: str) -> list[str]:
     if (graphs := graphs_of(manifest, part)) is None:
         return [f"{part}.safetensors"]
     names = [stage + end for stage in graphs["stages"] for end in SUFFIXES[graphs["format"]]]
+    if part == "vocoder" and TILED_VOCODER in manifest.get("checksums", {}):
+        names.append(TILED_VOCODER)
     return [f"{part}.safetensors", *names] if graphs.get("weights", True) else names
 
 

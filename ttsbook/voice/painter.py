@@ -18,7 +18,7 @@ __all__ = [
 
 # %% ../../nbs/9_appendix/58_painter.ipynb #0f28c46c
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from numbers import Integral, Real
 from typing import Any, NamedTuple
@@ -28,6 +28,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..acoustic.timing import frame_positions, whole_frames
 from ..audio.samples import Floats
+from ..engines.graph import Arrays
 from ..files import StrPath
 from ..text.tokens import OUTSIDE
 from ..text.words import Word
@@ -139,18 +140,32 @@ class Painter:
 
     def paint(self, spelt: Spelt, words: Sequence[Word], delivery: Delivery) -> Painting:
         """The mel of one sentence. `words` are those that were spelt."""
-        graphs, trouble = self.part.graphs, ""
         tokens = {"phones": spelt.phones, "tones": spelt.tones, "places": spelt.places}
-        tokens["speaker"], shift = delivery.speaker, np.array(delivery.pitch, np.float32)
         asked = asked_frames(spelt, words, self.frame_rate)
+
+        def rounding(wanted: Floats) -> Frames:
+            longest = self.frame_rate  # a second is enough
+            return plan_frames(wanted.clip(0, longest) / delivery.speed, spelt, asked)
+
+        tokens["speaker"] = delivery.speaker
+        mel, f0_hz, durations, trouble = self.draw(tokens, rounding, delivery.pitch, delivery.seed)
+        inserted = np.maximum(asked - durations, 0)
+        return Painting(
+            mel, f0_hz if self.part.traits["pitch"] else None, durations, inserted, trouble
+        )
+
+    def draw(
+        self, tokens: Arrays, rounding: Callable[[Floats], Frames], pitch: float, seed: int
+    ) -> tuple[Floats, Floats, Frames, str]:
+        """The mel, F0, durations and any trouble, for ids. `rounding` makes durations whole."""
+        graphs, shift, trouble = self.part.graphs, np.array(pitch, np.float32), ""
         if self.takes_steps:
-            mel, f0_hz, durations, trouble = self._step(tokens, shift, delivery.seed)
+            mel, f0_hz, durations, trouble = self._step(tokens, shift, seed)
         else:
             states, wanted = graphs["encoder"](**tokens)
             if np.isnan(wanted).any():
                 raise damaged(self.part.folder, "its durations are not numbers")
-            wanted = wanted.clip(0, self.frame_rate) / delivery.speed  # a second is enough
-            durations = plan_frames(wanted, spelt, asked)
+            durations = rounding(wanted)
             mel, f0_hz = graphs["decoder"](
                 states=states.repeat(durations, axis=0),  # (frames, channels)
                 position=frame_positions(durations),
@@ -158,14 +173,9 @@ class Painter:
             )
         if mel.shape[1:] != (self.part.mel.n_mels,) or not np.isfinite(mel.sum() + f0_hz.sum()):
             raise damaged(self.part.folder, "its mel or its pitches are not numbers")
-        inserted = np.maximum(asked - durations, 0)
-        return Painting(
-            mel, f0_hz if self.part.traits["pitch"] else None, durations, inserted, trouble
-        )
+        return mel, f0_hz, durations, trouble
 
-    def _step(
-        self, tokens: dict[str, NDArray[Any]], shift: Floats, seed: int
-    ) -> tuple[Floats, Floats, Frames, str]:
+    def _step(self, tokens: Arrays, shift: Floats, seed: int) -> tuple[Floats, Floats, Frames, str]:
         from ttsbook.acoustic.stepping import CAP_REACHED, StepPlan, decode_steps
 
         graphs = self.part.graphs
