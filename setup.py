@@ -26,7 +26,7 @@ setup(
         "gpu": needs("book", "cuda"),
         "eval": needs("eval"),
         "openvino": needs("openvino"),
-        "dev": needs("book", "cpu", "test"),
+        "dev": needs("book", "cpu", "openvino", "test"),
     },
     entry_points={"console_scripts": settings["console_scripts"].split()},
 )

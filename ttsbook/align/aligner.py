@@ -306,5 +306,5 @@ def align_corpus(
         if alignment.confidence >= min_confidence:
             yield clip, alignment
         else:
-            doubt = f"confidence {alignment.confidence:.2f}, under {min_confidence:.2f}"
+            doubt = f"confidence {alignment.confidence:.3f}, under {min_confidence:.3f}"
             yield clip, f"the transcript does not match the audio ({doubt}); listen and correct it"

@@ -51,13 +51,15 @@ def audition(text: str, folder: StrPath, part: str, partner: StrPath = "en") -> 
     spent = time.process_time() - started
     manifest = read_manifest(voice_folder(folder))
     card = manifest.get("card", {})
+    kinds = (part, "prosody") if part == "acoustic" else (part,)
+    runs = [stage[kind] for stage in card.get("training", ()) for kind in kinds if kind in stage]
     arrays = read_tensors(voice_folder(folder) / f"{part}.safetensors")[0]
     return Audition(
         manifest[part]["model"],
         speech,
         voice.mel_config,
         weights=sum(array.size for array in arrays.values()),
-        core_minutes=sum(s.get(part, {}).get("core_minutes", 0) for s in card.get("training", ())),
+        core_minutes=sum(run.get("core_minutes", 0) for run in runs),
         times_real_time=speech.duration / spent,
         confidence=align_audio(speech.audio, speech.sample_rate, text, voice.language).confidence,
         round_trip_db=round_trip_db(speech.audio, speech.mel, voice.mel_config),
