@@ -34,6 +34,7 @@ from ttsbook.paddlespeech.recipes import converter
 from ttsbook.paddlespeech.release import find_release
 from ttsbook.paddlespeech.runners import mel_maker, open_graphs, wave_maker
 from ttsbook.training.models import load_model, part_of
+from ttsbook.voice.folder import read_manifest
 
 TOLERANCE = 1e-4
 QUIETEST = 0.05  # a reference whose samples or mel vary less than this would prove little
@@ -43,6 +44,7 @@ PACKAGES = "paddlespeech==1.5.0 paddlepaddle==2.6.2 'numpy<2' 'setuptools<80'"
 OUR_SETTINGS = ("MKL_DEBUG_CPU_TYPE", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 VARIANTS = ("_speakers", "_vector", "_bilingual")  # as fast as their model, so timed only if named
 PADDLE_ONLY = ("erniesat", "wavernn", "waveflow")
+SYMBOLS = ("language", "phones", "heard", "speakers", "spelling", "tones")
 Arrays = Mapping[str, np.ndarray]
 
 
@@ -51,10 +53,12 @@ def imported(names: list[str], root: Path) -> list[Imported]:
     with tempfile.TemporaryDirectory() as scratch:
         voice = import_voice([root / name for name in names], Path(scratch) / "v", graphs=False)
         networks = [load_model(voice, part_of(CASES[name].model)) for name in names]
+        manifest = read_manifest(voice)
+    symbols = {key: manifest[key] for key in SYMBOLS if key in manifest}
     if hasattr(networks[0].config, "prenet_dropout"):  # which the oracle turns off too
         networks[0].config = replace(networks[0].config, prenet_dropout=0.0)
     return [
-        Imported(CASES[name].model, network, find_release(root / name))
+        Imported(CASES[name].model, network, find_release(root / name), symbols)
         for name, network in zip(names, networks, strict=True)
     ]
 

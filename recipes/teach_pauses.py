@@ -57,7 +57,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("text_file", type=Path, help="LJ Speech's metadata.csv")
     parser.add_argument("table", type=Path, help="the file to write")
-    parser.add_argument("--count", type=int, default=4000, help="from the grammar; from the book")
+    parser.add_argument("--count", type=int, default=14000, help="from the grammar; from the book")
     options = parser.parse_args()
 
     lines, rng = book_lines(options.text_file), random.Random(1)

@@ -1,4 +1,4 @@
-"""Train only a Melody voice's prosody stack: its durations, and each phone's pitch and loudness.
+"""Give a Melody voice a new prosody stack: its durations, and each phone's pitch and loudness.
 
     python recipes/tune_prosody.py VOICE DUMP PAUSES OUTPUT --config recipes/en_prosody.yaml
 
@@ -14,7 +14,7 @@ import numpy as np
 
 from ttsbook.acoustic.base import collate
 from ttsbook.acoustic.melody import Melody, poisson_loss
-from ttsbook.backend import Tensor, nn, paddle
+from ttsbook.backend import Tensor, functional, nn, paddle
 from ttsbook.corpus.batching import Utterance, load_utterance, mask_for, pad, plan_batches
 from ttsbook.corpus.dump import Dump
 from ttsbook.layers.convolution import masked_mean
@@ -28,6 +28,7 @@ from ttsbook.voice.folder import read_manifest, voice_folder
 
 PHONES_IN_A_BATCH = 800  # of recorded clips, and as many again of sentences with only their pauses
 PAUSE_WEIGHT = 0.005
+ENDING_PHONES = 5  # their pitch counts three times over, since it tells a question from an answer
 
 Tables = Sequence[np.ndarray]  # for each sentence, a row for each phone: its state, then targets
 
@@ -38,7 +39,7 @@ class Planner(nn.Layer):
     def __init__(self, model: Melody) -> None:
         super().__init__()
         self.prosody_stack, self.prosody_head = model.prosody_stack, model.prosody_head
-        self.plan, self.plan_losses = model.plan, model.plan_losses
+        self.plan = model.plan
 
     def losses(self, batch: tuple[Tables, Tables]) -> dict[str, Tensor]:
         """A batch is some tables from `read_clips`, and some from `read_pauses`."""
@@ -48,7 +49,16 @@ class Planner(nn.Layer):
 
         x, frames, is_comma, mask = columns(batch[1], [-2, -1])
         pause = masked_mean(poisson_loss(self.plan(x, mask)[0], frames), is_comma)
-        return self.plan_losses(*columns(batch[0], [-3, -2])) | {"pause": PAUSE_WEIGHT * pause}
+        x, frames, truth, mask = columns(batch[0], [-3, -2])
+        log_frames, prosody = self.plan(x, mask)
+        is_ending = mask - functional.pad(mask, [0, 0, 0, ENDING_PHONES, 0, 0])[:, ENDING_PHONES:]
+        # Not squared: a creaky ending that is tracked an octave out would outweigh many true ones.
+        error = ((prosody - truth).square() + 0.05).sqrt()
+        return {
+            "duration": 0.1 * masked_mean(poisson_loss(log_frames, frames), mask),
+            "prosody": 0.2 * masked_mean(error, mask + 2 * is_ending),
+            "pause": PAUSE_WEIGHT * pause,
+        }
 
 
 def with_states(model: Melody, clips: Sequence[Utterance], targets: Tables) -> list[np.ndarray]:
@@ -127,8 +137,11 @@ def main() -> None:
     if not isinstance(model, Melody) or len(manifest["speakers"]) + len(dump.speakers) != 2:
         parser.error("the voice must be a Melody, and it and the dump must have one speaker")
     dump.mel.require_same(model.mel)
-    model.config = override(model.config, settings.acoustic, options.config)
     config = override(TrainConfig(), settings.acoustic_training, options.config)
+    paddle.seed(config.seed)
+    model.config = override(model.config, settings.acoustic, options.config)
+    fresh = Melody(model.config, model.mel)
+    model.prosody_stack, model.prosody_head = fresh.prosody_stack, fresh.prosody_head
     clips, dev = read_clips(model, dump, "train"), read_clips(model, dump, "dev")
     pauses = read_pauses(model, manifest["phones"], options.pauses)
     record = tune(model, clips, dev, pauses, config) | {"sentences_with_pauses": len(pauses)}
