@@ -72,10 +72,7 @@ Tiled (x, weight, A, G, B, pads, excess, span, lanes, reads, into, grid) => (res
     first = Constant <value_int = 0> ()
     unit = Constant <value_int = 1> ()
 
-    by_tap = Transpose <perm = [2, 1, 3, 0]> (weight)
-    mixed_taps = MatMul (G, by_tap)
-    stacked = Squeeze (mixed_taps, zero)
-    by_point = Transpose <perm = [1, 0, 2]> (stacked)
+    by_point = Einsum <equation = "pk,oihk->pio"> (G, weight)
 
     rows = Squeeze (x, two_axes)
     padded = Pad (rows, pads)
