@@ -1,5 +1,5 @@
 # The English voice's second stage, for tune_prosody.py. recipes/README.md has the commands.
-acoustic: {prosody_dilations: [1, 2, 4, 8, 16, 32, 1], dropout: 0.1, widening: 0.3}
+acoustic: {prosody_dilations: [1, 2, 4, 8, 16, 32, 1], dropout: 0.1, widening: 0.4}
 acoustic_training: {steps: 5000, check_seconds: 180}
 card:
   data: >-

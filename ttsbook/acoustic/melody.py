@@ -73,7 +73,7 @@ def formant_detail(n_mels: int) -> NDArray[np.float32]:
 # %% ../../nbs/4_first_voice/11_melody.ipynb #d63d1a25
 @dataclass(frozen=True)
 class MelodyConfig:
-    """Sizes of the three stacks. The defaults are those of the shipped voices."""
+    """Sizes of the three stacks. The defaults are `zh`'s; `en` has a deeper prosody stack."""
 
     phones: int = len(PHONES)
     speakers: int = 1
