@@ -100,6 +100,9 @@ def test_a_vocoder_alone_reads_standardised_features(capfd):
     assert "not raw/" in refusal(capfd, *arguments)
     write_rows({"feats": standardized("pwgan", "mel")})
     assert np.abs(run(*arguments) - reference("pwgan")["samples"].clip(-1, 1)).max() < 1e-4
+    write_rows(*({"utt_id": f"{n}", "feats": "mel.npy"} for n in range(runners.MANY_CLIPS)))
+    on_graphs = run(*arguments, name="3")
+    assert np.abs(on_graphs - reference("pwgan")["samples"].clip(-1, 1)).max() < 1e-4
 
 
 def test_transformer_tts_takes_its_own_flags_and_a_seed():

@@ -28,7 +28,7 @@ from ..audio.samples import Floats
 from ..backend import THREADS, paddle
 from ..corpus.batching import Utterance
 from ..training.models import part_of
-from ..voice.blocks import BlockVocoder
+from ..voice.blocks import WHOLE_FRAMES, BlockVocoder
 from ..voice.engine import Part, Runtime, open_part
 from ..voice.folder import graphs_of, read_manifest
 from ..voice.painter import Painter
@@ -92,6 +92,12 @@ def mel_maker(
 
 def wave_maker(vocoder: Imported, graphs: bool, seed: int = 0) -> Callable[[Floats], Floats]:
     """A function from a mel to its samples."""
-    if graphs and (part := open_graphs(vocoder)):
-        return lambda mel: BlockVocoder(part).waveform(mel, seed=seed)
-    return lambda mel: vocoder.network.vocode(mel, seed=seed)
+    part = open_graphs(vocoder) if graphs else None
+
+    def make(mel: Floats) -> Floats:
+        # A voice would cut so long a clip for StyleMelGAN, and get other samples.
+        if part is None or (part.traits["context_frames"] is None and len(mel) > WHOLE_FRAMES):
+            return vocoder.network.vocode(mel, seed=seed)
+        return BlockVocoder(part).waveform(mel, seed=seed)
+
+    return make
