@@ -81,12 +81,13 @@ ZH_SENTENCES = """雨停了以后，我们一起走到了江边。
 虽然天气很冷，可是谁也不想回家。
 请问，这个座位有人吗？
 你在这座城市住了多久？""".splitlines()
-ZH_WORDS = [
-    word + "。"
-    for word in """停止 音乐 厨房 明天 取消 水 左边 十二 花园 窗户 好 帮助 打开 关闭 确定 返回 天气 电话
-    下午 右边 睡觉 学校 苹果 火车 医生 开始 结束 红色 今年 城市 老师 米饭 眼睛 休息 机场 报纸 星期五
-    图书馆 自行车 办公室 猫 山 书 热 三 快 走 茶""".split()
-]
+ZH_WORDS = """停止 音乐 厨房 明天 取消 水 左边 十二 花园 窗户 好 帮助 打开 关闭 确定
+返回 天气 电话 下午 右边 睡觉 学校 苹果 火车 医生 开始 结束 红色 今年 城市
+老师 米饭 眼睛 休息 机场 报纸 星期五 图书馆 自行车 办公室 猫 山 书 热 三
+快 走 茶""".split()
+ZH_DEV_WORDS = """时候 期待 享受 平台 确保 现场 智能 技术 环境 数量 规划 存在 研究 医院 成为
+还有 全面 设立 市民 经营 计算 发展 接受 公司 使用 支付 游客 能力 资产 数据
+来自 推动 能 花 去 看 时 收 死 图""".split()
 ZH_LONG = [
     "那座老桥终于关闭维修的时候，住在河对岸的人只能在两条路里选一条，要么开车从山里绕很远的路，"
     "要么坐一条只有天气好的时候才开的小木船，而让镇上的干部没有想到的是，大多数人都说自己更喜欢坐船。",
@@ -157,11 +158,14 @@ def main() -> None:
     parser.add_argument("--voice", default="en")
     parser.add_argument("--speaker", type=Path, help="for Mandarin: Kokoro's zf_xiaoxiao.bin")
     parser.add_argument("--picture", type=Path)
+    parser.add_argument("--dev-words", action="store_true", help="for Mandarin: other lone words")
     options = parser.parse_args()
     voice = ttsbook.load_voice(options.voice)
     if (voice.language == "zh") != bool(options.speaker):
         parser.error("a Mandarin voice needs --speaker, and an English one does not take it")
     sentences, words, long = TEXTS[voice.language]
+    if voice.language == "zh":
+        words = [word + "。" for word in (ZH_DEV_WORDS if options.dev_words else words)]
     teacher = load_teacher(options.speaker)
 
     speakers = {"teacher": teacher, "teacher again": teacher}
