@@ -56,14 +56,10 @@ def time_sentences(work: str, make: Callable[[Any], np.ndarray]) -> Figures:
 
 def paint(voice: ttsbook.Voice, sentence: Any) -> np.ndarray:
     """A sentence's mel, through the imported voice's graphs, with PaddleSpeech's durations."""
-    from ttsbook.acoustic.timing import frame_positions
-
-    graphs = voice.painter.part.graphs
     phones, frames = sentence["phones"], sentence["durations"].astype(np.int64)
     blank = np.zeros_like(phones)
-    states, _ = graphs["encoder"](phones=phones, tones=blank, places=blank, speaker=blank[0])
-    timed = {"states": states.repeat(frames, axis=0), "position": frame_positions(frames)}
-    return graphs["decoder"](**timed, shift=np.float32(0))[0]
+    tokens = {"phones": phones, "tones": blank, "places": blank, "speaker": blank[0]}
+    return voice.painter.draw(tokens, lambda wanted: frames, pitch=0.0, seed=0)[0]
 
 
 def ours(work: str, precision: str) -> Figures:

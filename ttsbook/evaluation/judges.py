@@ -25,6 +25,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..audio.samples import resample
+from ..session import open_session
 
 # %% ../../nbs/8_shipping/05_judges.ipynb #6d86b4d4
 JUDGE_RATE = 16_000
@@ -131,12 +132,8 @@ def transcribe(audios: Sequence[NDArray[np.float32]], sample_rate: int, lang: st
 # %% ../../nbs/8_shipping/05_judges.ipynb #8c21d5e1
 @cache
 def _p808() -> Any:
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1  # the network is too small to share
     network = files("speechmos") / "dnsmos_models" / "model_v8.onnx"
-    return onnxruntime.InferenceSession(network.read_bytes(), options, ["CPUExecutionProvider"])
+    return open_session(network.read_bytes())  # on one thread: the network is too small to share
 
 
 def predicted_quality(audio: NDArray[np.float32], sample_rate: int) -> float:

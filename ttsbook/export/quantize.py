@@ -28,6 +28,7 @@ from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
 from ..engines.graph import Arrays
+from ..session import open_session
 from .onnx import folded, prune
 
 Range = tuple[float, float]
@@ -58,16 +59,10 @@ def calibrate(
     model: onnx.ModelProto, names: Sequence[str], examples: Iterable[Arrays]
 ) -> dict[str, Range]:
     """The range of each named array inside a graph, over all the examples."""
-    import onnxruntime
-
     watched = onnx.ModelProto()
     watched.CopyFrom(model)
     watched.graph.output.extend(map(helper.make_empty_tensor_value_info, names))
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads, options.log_severity_level = 1, 4
-    session = onnxruntime.InferenceSession(
-        watched.SerializeToString(), options, ["CPUExecutionProvider"]
-    )
+    session = open_session(watched.SerializeToString())
     seen = []
     for inputs in examples:
         arrays = session.run(names, {entry.name: inputs[entry.name] for entry in model.graph.input})
